@@ -4,6 +4,7 @@ import pytest
 from shapes import flipped, listed
 
 import slipr
+from slipr.experiments import noise
 
 
 def read(folder):
@@ -29,3 +30,14 @@ def test_look_alike_findings_are_not_voted_away(real_sets, tmp_path, viral_films
     changed = (table["status"] == "corrected").to_numpy()
     assert changed.mean() <= 0.01
     assert np.mean((changed | ~table["selected"])[:viral_films]) <= 0.05
+
+
+def test_a_gap_that_only_the_smoothest_scores_follow_is_not_acted_on(real_sets, tmp_path):
+    # These films form two clusters that cut across the classes. Under this noise the labels agree with
+    # the clusters 55 times in 100, and the finer scores predict them clearly better.
+    films = read(real_sets / "pneumonia")
+    films = pd.concat(films[films["label"] == name] for name in ("BacterialPneumonia", "ViralPneumonia"))
+    truth, classes = pd.factorize(films["label"])
+    noisy = noise.uniform(truth, 2, 0.3, np.random.default_rng(105))
+    table = slipr.clean(listed(films.assign(label=classes[noisy]), tmp_path), quiet=True).table
+    assert not (table["status"] == "corrected").any()

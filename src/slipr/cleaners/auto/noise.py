@@ -22,7 +22,7 @@ _ONE_SIDED_COST, _PROPORTIONAL_COST, _PAIR_COST = 1.0, 4.0, 1.5
 _SMALL_SET_COST = 300  # over the rows: in a small set, a chance cluster looks like one-sided noise
 _OVERLAP_COST = 3.0  # more where no gap backs the claim, and thrice that if it is one-sided
 _GAP_CREDIT = 7.0  # how much a clear gap can make up for a poorer fit
-_COARSE_CREDIT = 5.0
+_COARSE_CREDIT = 1.5  # more, and an unrelated cluster wins where the finer predictors see overlap
 _HEAVY_BOTH_WAYS, _HARDLY_A_MAJORITY = 0.7, 0.455
 
 _GAP_PER_ROW, _USUAL_GAP = 0.1, 100.0
