@@ -41,9 +41,13 @@ def read_header(file: Path, tag: str | None = None) -> Header:
         wanted = [*_FIELDS, tag] if tag else _FIELDS
         dicom = pydicom.dcmread(file, force=True, stop_before_pixels=True, specific_tags=list(wanted))
         cells = {name: str(dicom.get(name) or "").strip() for name in wanted}
-        patient, view, instance = cells["PatientID"], cells["ViewPosition"], cells["SOPInstanceUID"]
         return Header(
-            not _is_document(dicom), patient, view, instance, _frames(dicom), cells.get(tag or "", "")
+            is_image=not _is_document(dicom),
+            patient=cells["PatientID"],
+            view=cells["ViewPosition"],
+            instance=cells["SOPInstanceUID"],
+            frames=_frames(dicom),
+            key=cells[tag] if tag else "",
         )
     except Exception:  # reading the pixels will name the cause
         return Header()
