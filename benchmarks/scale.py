@@ -1,6 +1,6 @@
 """Whole archives: the default method on many vectors, and `slipr clean` on many files.
 
-python benchmarks/scale.py TOOL ROWS    one measurement, in a process of its own
+python benchmarks/scale.py TOOL ROWS CLASSES    one measurement, in a process of its own
 """
 
 import json
@@ -16,10 +16,16 @@ import slipr
 from slipr import workers
 from slipr.experiments import noise
 
-DIMENSIONS, CLASSES, MANY_CLASSES, LATENT = 768, 10, 300, 32
+DIMENSIONS, CLASSES, LATENT = 768, 10, 32
 FILES = 100_000
-CASES = [("slipr", 8000), ("exact", 8000), ("slipr", 20_000), ("slipr", 200_000), ("datalab", 200_000)]
-CASES += [(f"slipr, {MANY_CLASSES} classes", 20_000)]
+CASES = [
+    ("slipr", 8000, CLASSES),
+    ("exact", 8000, CLASSES),
+    ("slipr", 20_000, CLASSES),
+    ("slipr", 200_000, CLASSES),
+    ("datalab", 200_000, CLASSES),
+    ("slipr", 20_000, 300),
+]
 
 
 def make_vectors(rows, classes):
@@ -49,9 +55,10 @@ def repair(tool, vectors, given):
     return slipr.LabelCleaner().fit(vectors, given).labels_
 
 
-def on_vectors(tool, rows):
-    run = timed([sys.executable, __file__, tool, rows])
-    return {"tool": tool, "rows": rows, "megabytes": run["megabytes"], **json.loads(run["printed"][-1])}
+def on_vectors(tool, rows, classes):
+    run = timed([sys.executable, __file__, tool, rows, classes])
+    name = tool if classes == CLASSES else f"{tool}, {classes} classes"
+    return {"tool": name, "rows": rows, "megabytes": run["megabytes"], **json.loads(run["printed"][-1])}
 
 
 def write_archive(sets):
@@ -91,12 +98,12 @@ def on_files(sets):
 
 def run(sets):
     journal = Journal("scale")
-    vectors = [journal.get(f"{tool} {rows}", on_vectors, tool, rows) for tool, rows in CASES]
+    vectors = [journal.get(str(case), on_vectors, *case) for case in CASES]
     save("scale", {"hardware": hardware(), "vectors": vectors, "files": journal.get("files", on_files, sets)})
 
 
-def main(tool, rows):
-    vectors, truth, given = make_vectors(int(rows), MANY_CLASSES if "classes" in tool else CLASSES)
+def main(tool, rows, classes):
+    vectors, truth, given = make_vectors(int(rows), int(classes))
     started = time.perf_counter()
     repaired = repair(tool, vectors, given)
     seconds = round(time.perf_counter() - started, 1)
