@@ -39,6 +39,17 @@ def test_overlap_is_not_taken_for_noise(distance):
     assert left(features, truth, truth) <= 8
 
 
+def test_two_sites_are_seldom_taken_for_the_classes_if_the_finding_shows():
+    relabelled = 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        site, features = random.choice([-1, 1], 300), random.normal(size=(300, 24))
+        features[:, :8] += 2 * site[:, None]
+        truth = (random.logistic(size=300) < 0.8 * site + 0.75 * features[:, -1]).astype(int)
+        relabelled += left(features, truth, truth) > 0
+    assert relabelled <= 4
+
+
 @pytest.mark.parametrize(("rows", "wrong"), [(60, 3), (200, 5)])
 def test_a_few_plain_mistakes_are_enough(rows, wrong):
     features, truth = blobs([rows // 2] * 2)
