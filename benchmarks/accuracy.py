@@ -111,6 +111,8 @@ def harm(tables):
     for seed in SEEDS:
         minority = pd.concat([bacterial, viral.sample(len(bacterial) // 19, random_state=seed)])
         cases.append(("5% viral", minority, "0", seed))
+        few = both.sample(200, random_state=seed)
+        cases += [("200 bacterial and viral", few, kind, seed) for kind in ("0", "0.1", "0.2")]
         for name in ("tawsifur", "adult"):
             cases += [
                 (f"50 of {name}", tables[name].sample(50, random_state=seed), k, seed) for k in ("0", "0.2")
