@@ -22,8 +22,9 @@ _ONE_SIDED_COST, _PROPORTIONAL_COST, _PAIR_COST = 1.0, 4.0, 1.5
 _SMALL_SET_COST = 300  # over the rows: in a small set, a chance cluster looks like one-sided noise
 _OVERLAP_COST = 3.0  # more where no gap backs the claim, and thrice that if it is one-sided
 _GAP_CREDIT = 7.0  # how much a clear gap can make up for a poorer fit
-_SLIGHT_CREDIT = 1.5  # the same, where a cluster that is unrelated to the classes could pass for the gap
-_HEAVY, _CREDIT_PER_ROW, _CREDIT_PER_NAT = 0.2, 0.006, 0.1
+# The credit is less where a cluster that is unrelated to the classes could pass for the gap.
+_COARSE_CREDIT = 3.0
+_HEAVY, _LEAST_CREDIT, _CREDIT_PER_ROW, _CREDIT_PER_NAT = 0.2, 1.5, 0.006, 0.1
 _HEAVY_BOTH_WAYS, _HARDLY_A_MAJORITY = 0.7, 0.455
 
 _GAP_PER_ROW, _USUAL_GAP = 0.1, 100.0
@@ -60,7 +61,7 @@ def estimate_noise(sample: Sample, leakage_under: Callable[[Fit], np.ndarray]) -
     if noise is None:
         return coarse
     loss = sample.weights @ (noise.fit.evidence - coarse.fit.evidence)
-    return coarse if loss < _SLIGHT_CREDIT else noise
+    return coarse if loss < _COARSE_CREDIT else noise
 
 
 def _estimate(sample: Sample, leakage_under: Callable[[Fit], np.ndarray]) -> Noise | None:
@@ -141,7 +142,7 @@ class _Search:
         if self._sample.classes > 2 or fit.rates.max() <= _HEAVY:
             return False
         signal = self._sample.gain_over_chance(fit)
-        return bool(-gain > max(_SLIGHT_CREDIT, _CREDIT_PER_ROW * self._rows, _CREDIT_PER_NAT * signal))
+        return bool(-gain > max(_LEAST_CREDIT, _CREDIT_PER_ROW * self._rows, _CREDIT_PER_NAT * signal))
 
     def _is_lopsided(self, fit: Fit, uniform: Fit) -> bool:
         """Heavy and unequal flips are likelier two sources of images that differ in prevalence."""
