@@ -148,10 +148,11 @@ class _Search:
         """Heavy and unequal flips are likelier two sources of images that differ in prevalence."""
         if fit.flips.is_one_sided:
             return bool(fit.rates[0] > _HARDLY_A_MAJORITY)
-        if self._sample.classes > 2 or len(fit.rates) < 2 or fit.rates.sum() < _HEAVY_BOTH_WAYS:
+        if self._sample.classes > 2 or len(fit.rates) < 2:
             return False
         gain = self._sample.weights @ (fit.evidence - uniform.evidence)
-        return bool(fit.rates.max() > _HARDLY_A_MAJORITY or gain > _GAP_CREDIT)
+        unequal = fit.rates.sum() >= _HEAVY_BOTH_WAYS and gain > _GAP_CREDIT
+        return bool(unequal or fit.rates.max() > _HARDLY_A_MAJORITY)
 
 
 def _backing(fit: Fit, apart: np.ndarray) -> float:
