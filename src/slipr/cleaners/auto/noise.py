@@ -130,19 +130,20 @@ class _Search:
         if not proved:
             return Noise(clean, noisy.flips.matrix(noisy.rates * expit(margin(noisy) / 2)), gaps, leakage)
         gain = sample.weights @ (noisy.evidence - self.plain.evidence)
-        follows_gap = bool(gain > _NOISE_COST - _GAP_CREDIT * _backing(noisy, width))
-        follows_gap &= not (self._is_lopsided(noisy, fits[0]) or self._is_thinly_proved(noisy, gain))
+        follows_gap = bool(gain > self._least_gain(noisy, width)) and not self._is_lopsided(noisy, fits[0])
         if (backing := _backing(noisy, apart)) < 1:
             rates = noisy.rates * (_UNBACKED_SHARE + (1 - _UNBACKED_SHARE) * backing)
             noisy = sample.fit(noisy.flips, rates, gaps, hold=True, start=noisy)
         return Noise(noisy, noisy.matrix, gaps, leakage, follows_gap)
 
-    def _is_thinly_proved(self, fit: Fit, gain: float) -> bool:
-        """Few rows show little of an overlap, so a gap may make up for little where much would change."""
+    def _least_gain(self, fit: Fit, width: np.ndarray) -> float:
+        """By how many nats the noise must beat overlap. A wide gap takes this below zero."""
+        least = _NOISE_COST - _GAP_CREDIT * _backing(fit, width)
         if self._sample.classes > 2 or fit.rates.max() <= _HEAVY:
-            return False
+            return least
+        # Few rows show little of an overlap, so a gap may make up for little where much would change.
         signal = self._sample.gain_over_chance(fit)
-        return bool(-gain > max(_LEAST_CREDIT, _CREDIT_PER_ROW * self._rows, _CREDIT_PER_NAT * signal))
+        return max(least, -max(_LEAST_CREDIT, _CREDIT_PER_ROW * self._rows, _CREDIT_PER_NAT * signal))
 
     def _is_lopsided(self, fit: Fit, uniform: Fit) -> bool:
         """Heavy and unequal flips are likelier two sources of images that differ in prevalence."""
